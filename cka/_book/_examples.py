@@ -45,7 +45,7 @@ def protocol_variants(architecture: str, runs: int, sigmas: Floats) -> dict[str,
     for seed in range(runs):
         network = train(codes, architecture, seed)
         X, Y = activations(network, codes.features)
-        (W, V, _), (a, b, _) = network.coefs_, network.intercepts_
+        (W, V, _), (a, b, _) = network.weights, network.biases
         for name, pair in {
             "integer codes, after the ReLU": (X, Y),
             "integer codes, before the ReLU": (codes.features @ W + a, X @ V + b),

@@ -4,7 +4,6 @@ import hashlib
 import json
 import re
 import time
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,11 +14,11 @@ from .._arrays import Floats
 from .._input import CollapsedError, prepare
 from .._sweep import LOG2_SIGMAS, sweep
 from ._datasets import Dataset
+from ._network import Network, fit
 
 ARCHITECTURES = ("16", "32", "64", "128", "256", "512", "1024", "128-32-8")
 QUANTILES = (75, 95, 99)  # per cent
 MIN_ACCURACY, MIN_R2 = 0.8, 0.5
-LEARNING_RATE, MAX_ITERATIONS = 0.001, 2000
 MAX_ATTEMPTS = 300
 
 Record = dict[str, Any]
@@ -42,34 +41,13 @@ def attempt_seed(seed: int, dataset: str, architecture: str, run: int, attempt: 
     return int.from_bytes(hashlib.sha256(key.encode()).digest()[:4], "big")
 
 
-def train(dataset: Dataset, architecture: str, seed: int) -> Any:
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.neural_network import MLPClassifier, MLPRegressor
-
-    network = (MLPClassifier if dataset.classify else MLPRegressor)(
-        hidden_layer_sizes=hidden_sizes(architecture),
-        learning_rate_init=LEARNING_RATE,
-        max_iter=MAX_ITERATIONS,
-        random_state=seed,
-    )
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # the paper keeps such networks
-        # scikit-learn turns Ctrl-C into this warning and returns a half-trained network.
-        warnings.filterwarnings("error", "Training interrupted")
-        try:
-            return network.fit(dataset.features, dataset.target)
-        except UserWarning as warning:
-            if isinstance(warning.__context__, KeyboardInterrupt):
-                raise KeyboardInterrupt from None
-            raise
+def train(dataset: Dataset, architecture: str, seed: int) -> Network:
+    return fit(dataset.features, dataset.target, dataset.classify, hidden_sizes(architecture), seed)
 
 
-def activations(network: Any, features: Floats) -> list[Floats]:
+def activations(network: Network, features: Floats) -> list[Floats]:
     """Each hidden layer's output, after the ReLU."""
-    layers = [features]
-    for weights, bias in zip(network.coefs_[:-1], network.intercepts_[:-1], strict=True):
-        layers.append(np.maximum(layers[-1] @ weights + bias, 0))
-    return layers[1:]
+    return network.layers(features)[1:-1]
 
 
 def run_once(
@@ -88,7 +66,7 @@ def run_once(
     with threadpool_limits(1):  # also keeps the rounding the same for any number of cores
         for attempt in range(max_attempts):
             network = train(dataset, architecture, attempt_seed(seed, dataset.name, architecture, run, attempt))
-            score = float(network.score(dataset.features, dataset.target))
+            score = network.score(dataset.features, dataset.target)
             best, trained = max(best, score), time.thread_time()
             if not score >= min_score:
                 continue
@@ -104,7 +82,7 @@ def run_once(
                 "attempts": attempt + 1,
                 "collapsed": collapsed,
                 "score": score,
-                "iterations": network.n_iter_,
+                "iterations": network.iterations,
                 **measured,
                 "train_seconds": round(trained - started, 2),
                 "measure_seconds": round(time.thread_time() - trained, 2),

@@ -21,7 +21,7 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from .._sweep import LOG2_SIGMAS
-from . import _experiment
+from . import _experiment, _network
 from ._datasets import Dataset
 from ._experiment import QUANTILES, Record
 from ._provenance import environment
@@ -89,8 +89,8 @@ class Store:
             "unit": "median",
             "min_accuracy": _experiment.MIN_ACCURACY,
             "min_r2": _experiment.MIN_R2,
-            "learning_rate": _experiment.LEARNING_RATE,
-            "max_iterations": _experiment.MAX_ITERATIONS,
+            "learning_rate": _network.LEARNING_RATE,
+            "max_iterations": _network.MAX_ITERATIONS,
         }
         digests = {dataset.name: dataset.digest for dataset in datasets}
         if (folder / MANIFEST).exists():

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from sklearn.neural_network import MLPClassifier
 
 import cka
 from cka.study import _experiment, _published, _summaries
@@ -15,9 +14,8 @@ def test_the_record_describes_the_seeded_network():
     record = run_once(WDBC, "128-32-8", 3, 5)
     network = train(WDBC, "128-32-8", attempt_seed(5, "wdbc", "128-32-8", 3, record["attempts"] - 1))
     X, _, Y = activations(network, WDBC.features)
-    logits = Y @ network.coefs_[-1] + network.intercepts_[-1]
-    assert (logits.ravel() > 0).tolist() == network.predict(WDBC.features).tolist()
-    assert record["score"] == network.score(WDBC.features, WDBC.target) >= 0.8
+    logits = Y @ network.weights[-1] + network.biases[-1]
+    assert record["score"] == np.mean((logits.ravel() > 0) == WDBC.target) >= 0.8
     row = tidy([record]).set_index("log2_sigma").loc[1]
     plain = cka.alignment(cka.gram(X, "gaussian", sigma=2), cka.gram(Y, "gaussian", sigma=2))
     assert row.linear + row.gap == pytest.approx(plain, abs=1e-11)
@@ -45,15 +43,6 @@ def test_a_collapsed_layer_is_retrained_and_counted(monkeypatch):
 def test_attempts_are_capped():
     with pytest.raises(ValueError, match=r"No acceptable network for wdbc.* in 2 attempts: the best score was 0\."):
         run_once(WDBC, "128", 0, 0, min_score=1.1, max_attempts=2)
-
-
-def test_ctrl_c_never_yields_a_half_trained_network(monkeypatch):
-    def interrupt(*arguments):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(MLPClassifier, "_backprop", interrupt)
-    with pytest.raises(KeyboardInterrupt):
-        train(WDBC, "16", 0)
 
 
 def test_architectures():
