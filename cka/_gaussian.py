@@ -32,17 +32,18 @@ def gaussian_cosines(
         # Outside these limits the kernel is linear, or the identity, to far below rounding.
         rates = np.clip(0.5 / np.outer(ascending[::-1], lengths) ** 2, 2.0**-100, 1e295)
     narrow = rates * [layer.typical for layer in layers] > 0.4  # a typical entry of K is no longer near 1
+    whole = np.ravel(narrow.all(axis=1))  # where the ordinary estimator holds K, and not K - 1
     closest = [smallest(layer, FINE) if debiased and narrow[-1, k] else 0.0 for k, layer in enumerate(layers)]
     n, names, cosines, ranks = layers[0].n, [layer.name for layer in layers], [], np.zeros(rates.shape)
     for part in spans(0, len(rates), max(16, ROW_SUMS // (n * len(layers)))):
         if debiased:
             new_stacks = partial(_debiased, layers, rates[part], narrow[part], closest)
         else:
-            new_stacks = partial(_ladder, layers, rates[part], narrow[part])
+            new_stacks = partial(_ladder, layers, rates[part], whole[part])
         products = from_tiles(n, rates[part].shape, new_stacks, debiased, "Gaussian CKA")
         cosines.append(products.cosines(names, "Gaussian", debiased))
         if not debiased:  # the diagonal is 1 in a narrow kernel, and 0 in the K - 1 of a wide one
-            traces = n * narrow[part].all(axis=1, keepdims=True) - products.totals / n
+            traces = n * whole[part, None] - products.totals / n
             ranks[part] = traces**2 / products.squared_norms
     return np.concatenate(cosines)[::-1][order], ranks[::-1][order]
 
@@ -50,7 +51,7 @@ def gaussian_cosines(
 def _ladder(layers: Sequence[Distances], rates: Floats, narrow: np.ndarray) -> Stacks:
     """Wide kernels as e = K - 1, narrow ones as K. Halving sigma raises K to the fourth power, with no exp."""
     halved = [False, *(rates[1:] == 4 * rates[:-1]).all(axis=1).tolist()]
-    steps = list(zip(-rates[:, :, None, None], np.ravel(narrow.all(axis=1)).tolist(), halved, strict=True))
+    steps = list(zip(-rates[:, :, None, None], narrow.tolist(), halved, strict=True))
     buffers = [scratch(len(layers), layers[0].n) for _ in range(2)]
 
     def stacks(rows: slice, columns: slice) -> Iterator[Floats]:

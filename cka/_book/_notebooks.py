@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from joblib import Parallel, delayed
 
 from .._arrays import Floats
 from .._files import TEXT_OPTIONS, read_pair
 from .._files._training import read_training_table
 from .._input import choice
 from ..study._datasets import SOURCES, Dataset, load_datasets
-from ..study._experiment import hidden_sizes, run_once
+from ..study._experiment import hidden_sizes
+from ..study._runner import on_cores
 from ..study._store import tidy
 from ._examples import hidden_layers
 
@@ -50,8 +50,9 @@ def train(
     if math.inf in sigmas:
         raise ValueError("sigmas must be finite here: at infinity the difference is 0, which has no logarithm.")
     steps = sorted({math.log2(sigma) for sigma in sigmas})
-    work = (delayed(run_once)(d, architecture, run, seed, steps, min_score) for d in data for run in range(runs))
-    return tidy(Parallel(n_jobs=-1)(work))
+    tasks = [(d, architecture, run, seed, steps, min_score) for d in data for run in range(runs)]
+    records = {(record["dataset"], record["run"]): record for record in on_cores(tasks, jobs=-1)}
+    return tidy(records[d.name, run] for d in data for run in range(runs))
 
 
 def representations(x: str, y: str, parameters: dict[str, Any]) -> tuple[Floats, Floats]:

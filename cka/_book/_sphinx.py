@@ -6,11 +6,17 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import nbformat
+
 from .._version import __version__
 from ._citation import citation
 from ._print import prepare_for_print
 
 HERE = Path(__file__).parent
+PREFACE = """*A page of the book "{}".*
+
+To run it, install the book's source with `pip install -e ".[book]"`. The prose is MyST Markdown, and its numbers are
+expressions. JupyterLab typesets the one and evaluates the other once `jupyterlab-myst` is installed."""
 
 
 def setup(app: Any) -> dict[str, Any]:
@@ -53,7 +59,9 @@ def _offer_notebook(app: Any, name: str, template: str, context: dict[str, Any],
     executed = Path(app.env.mystnb_config.output_folder, f"{name}.ipynb")
     if context.get("page_source_suffix") == ".md" and executed.exists():
         (target := Path(app.outdir, "_sources", f"{name}.ipynb")).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(executed, target)
+        notebook = nbformat.read(executed, 4)
+        notebook.cells.insert(0, nbformat.v4.new_markdown_cell(PREFACE.format(citation()["title"]), id="preface"))
+        nbformat.write(notebook, target)
         context["ipynb_source"] = f"{name}.ipynb"
 
 

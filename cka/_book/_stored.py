@@ -54,7 +54,7 @@ def misses(runs: pd.DataFrame, resamples: int = 4000) -> pd.DataFrame:
     for cell, scores in z[(z.abs() > 3).any(axis=1)].iterrows():
         values, worst = logs.loc[cell].to_numpy(), scores.abs().idxmax()
         ours, theirs = (rng.choice(values, (resamples, size)) for size in (len(values), _published.RUNS))
-        error = ours.std(axis=1, ddof=1) * np.sqrt(1 / len(values) + 1 / _published.RUNS)
+        error = _summaries.difference_error(ours.std(axis=1, ddof=1), len(values))
         chance = (abs(ours.mean(axis=1) - theirs.mean(axis=1)) >= abs(scores[worst]) * error).any(axis=1).mean()
         missed = int((scores.abs() > 3).sum())
         rows.append((" at ".join(cell), missed, float(scores[worst]), int(worst), bits.loc[cell, worst], chance))

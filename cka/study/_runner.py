@@ -7,6 +7,7 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
 from tqdm import tqdm
@@ -15,7 +16,7 @@ from ._datasets import Dataset
 from ._experiment import Record, hidden_sizes, run_once
 from ._store import Store, locked
 
-Task = tuple[Dataset, str, int, int]  # the arguments of run_once
+Task = tuple[Any, ...]  # the arguments of run_once
 
 
 def reproduce(
@@ -38,12 +39,13 @@ def reproduce(
         if not tasks:
             return
         done = len(wanted) - len(tasks)
-        with closing(_on_cluster(tasks, scheduler) if scheduler else _on_cores(tasks, jobs)) as records:
+        with closing(_on_cluster(tasks, scheduler) if scheduler else on_cores(tasks, jobs)) as records:
             for record in tqdm(records, "Training", len(wanted), initial=done, unit="network", smoothing=0):
                 store.add(record)
 
 
-def _on_cores(tasks: list[Task], jobs: int) -> Generator[Record, None, None]:
+def on_cores(tasks: Sequence[Task], jobs: int) -> Generator[Record, None, None]:
+    """Each task's record, in the order in which they finish."""
     with parallel_config("loky", inner_max_num_threads=1):
         parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
         yield from parallel(delayed(_run_for)(os.getpid(), task) for task in tasks)
@@ -67,7 +69,7 @@ def _follow(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _on_cluster(tasks: list[Task], scheduler: str) -> Generator[Record, None, None]:
+def _on_cluster(tasks: Sequence[Task], scheduler: str) -> Generator[Record, None, None]:
     try:
         from distributed import Client, KilledWorker, as_completed
     except ImportError as error:

@@ -1,5 +1,7 @@
 """The paper's statistics, from a table of runs, and their agreement with the published ones."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -35,11 +37,16 @@ def standard_errors(runs: pd.DataFrame) -> pd.DataFrame:
     return log_differences(runs).groupby(CELL).sem()
 
 
+def difference_error(spread: Any, runs: Any) -> Any:
+    """The standard error of our mean minus the paper's. Our spread stands in for the paper's."""
+    return spread * np.sqrt(1 / runs + 1 / _published.RUNS)
+
+
 def z_scores(runs: pd.DataFrame) -> pd.DataFrame:
-    """Ours minus the paper's, over the standard error of that difference. Our spread stands in for the paper's."""
+    """Ours minus the paper's, over the standard error of that difference."""
     cells = log_differences(runs).groupby(CELL)
     ours, published = cells.mean().align(_published.curves(), join="inner")
-    error = cells.std().mul(np.sqrt(1 / cells.size() + 1 / _published.RUNS), axis=0)
+    error = difference_error(cells.std(), cells.count())
     return (ours - published) / error.reindex_like(ours)
 
 

@@ -84,6 +84,7 @@ def test_links_tags_and_download(site, name):
 def test_a_downloaded_page_runs(site, tmp_path):
     run = papermill.execute_notebook(site / "_sources/chapters/lemma-2.ipynb", None, cwd=tmp_path, progress_bar=False)
     assert "Checked by SymPy" in json.dumps(run)
+    assert "To run it, install" in run.cells[0].source
 
 
 def test_source_links_follow_the_one_setting(site):
