@@ -9,7 +9,8 @@ from typing import Any
 _HOMES = {
     "_text": ("say", "table"),
     "_style": ("figure", "bandwidth_axis", "COLOURS", "INK"),
-    "_stored": ("stored_runs", "stored_benchmark", "by_architecture", "live_check", "misses"),
+    "_stored": ("stored_runs", "stored_benchmark", "by_architecture", "live_check"),
+    "_misses": ("by_chance", "misses", "missed_networks", "reweighted"),
     "_figures": ("convergence", "convergence_panels"),
     "_examples": ("geometry", "two_groups", "hidden_layers", "protocol_variants", "radial_cka"),
     "_explorers": ("kernel_explorer", "study_explorer"),

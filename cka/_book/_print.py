@@ -15,6 +15,9 @@ def prepare_for_print(app: Any, book: Any, name: str) -> None:
     for node in list(book.findall(nodes.container)):
         if node.get("nb_element") == "cell_code_source" and "tag_hide-input" in node.parent["classes"]:
             node.parent.remove(node)
+    for equation in list(book.findall(nodes.math_block)):
+        if equation.parent[-1] is equation:  # or the next paragraph would run on from it, indented
+            equation.parent.append(_latex(r"\par"))
     for image in book.findall(nodes.image):
         image["width"] = "75%"
     for proof in list(book.findall(lambda node: type(node).__name__ == "proof_node")):

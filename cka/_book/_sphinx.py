@@ -11,6 +11,7 @@ import nbformat
 from .._version import __version__
 from ._citation import citation
 from ._print import prepare_for_print
+from ._typography import prevent_bad_breaks
 
 HERE = Path(__file__).parent
 PREFACE = """*A page of the book "{}".*
@@ -25,6 +26,7 @@ def setup(app: Any) -> dict[str, Any]:
     app.connect("html-page-context", _offer_notebook, priority=100)  # before the theme makes its buttons
     app.connect("html-page-context", _page, priority=900)
     app.connect("doctree-resolved", prepare_for_print)
+    app.connect("doctree-resolved", prevent_bad_breaks)
     app.add_css_file("book.css", priority=900)
     return {"version": __version__, "parallel_read_safe": True}
 

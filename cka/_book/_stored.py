@@ -3,10 +3,9 @@
 import json
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from ..study import _published, _summaries, load
+from ..study import _summaries, load
 from ..study._datasets import SOURCES, load_datasets
 from ..study._experiment import ARCHITECTURES, run_once
 from ..study._store import tidy
@@ -45,17 +44,3 @@ def live_check(stored: pd.DataFrame, cells: Any = LIVE_CELLS) -> pd.DataFrame:
             raise AssertionError(f"Retraining {name} at {architecture} disagrees with the stored runs: {change}")
         rows[f"{name} at {architecture}"] = change
     return pd.DataFrame(rows).T.rename_axis("cell")
-
-
-def misses(runs: pd.DataFrame, resamples: int = 4000) -> pd.DataFrame:
-    """Each cell with some |z| > 3, and how often two studies drawn from our own networks would differ as much."""
-    z, logs, rows = _summaries.z_scores(runs), _summaries.log_differences(runs), []
-    bits, rng = _summaries.curves(runs) - _published.curves(), np.random.default_rng(0)
-    for cell, scores in z[(z.abs() > 3).any(axis=1)].iterrows():
-        values, worst = logs.loc[cell].to_numpy(), scores.abs().idxmax()
-        ours, theirs = (rng.choice(values, (resamples, size)) for size in (len(values), _published.RUNS))
-        error = _summaries.difference_error(ours.std(axis=1, ddof=1), len(values))
-        chance = (abs(ours.mean(axis=1) - theirs.mean(axis=1)) >= abs(scores[worst]) * error).any(axis=1).mean()
-        missed = int((scores.abs() > 3).sum())
-        rows.append((" at ".join(cell), missed, float(scores[worst]), int(worst), bits.loc[cell, worst], chance))
-    return pd.DataFrame(rows, columns=["cell", "values missed", "worst z", "at log₂ σ", "bits", "by chance"])
