@@ -52,7 +52,7 @@ def reweighted(runs: pd.DataFrame, cell: tuple[str, str], kind: "pd.Series") -> 
     rows = {}
     for name, share in (("as trained", kind.mean()), ("reweighted", fitted)):
         weights = np.where(kind, share / kind.sum(), (1 - share) / (~kind).sum())
-        median = np.quantile(rho, 0.5, weights=weights, method="inverted_cdf")
+        median = float(np.quantile(rho, 0.5, weights=weights, method="inverted_cdf"))
         rows[name] = share, abs(weights @ logs - published).mean(), median
     return pd.DataFrame(rows, index=["share", "bits from the published curve", "median ρ"]).T.rename_axis(
         "our networks"
