@@ -123,19 +123,20 @@ class _Adam:
         size = weights + sum(n for _, n in shapes)
         state, scratch = np.zeros((4, size)), np.empty(PIECE)
         self.parameters, self.gradient = state[:2]
-        self.steps, self.pieces = 0, []
+        self.steps = 0
+        self.pieces: list[tuple[int, tuple[Floats, ...]]] = []
         for start in range(0, size, PIECE):
             piece = state[:, start : start + PIECE]
-            self.pieces.append((max(weights - start, 0), *piece, scratch[: piece.shape[1]]))
+            self.pieces.append((max(weights - start, 0), (*piece, scratch[: piece.shape[1]])))
 
     def step(self, rows: int) -> float:
         """Move against `gradient`, a sum over so many rows. Return the penalty on the weights before the move."""
         self.steps += 1
         rate = LEARNING_RATE * np.sqrt(1 - SQUARE_DECAY**self.steps) / (1 - DECAY**self.steps)
         norm = 0.0
-        for penalised, parameters, gradient, mean, square, scratch in self.pieces:
+        for penalised, (parameters, gradient, mean, square, scratch) in self.pieces:
             weights = parameters[:penalised]
-            norm += weights @ weights
+            norm += float(weights @ weights)
             gradient[:penalised] += np.multiply(weights, PENALTY, out=scratch[:penalised])
             gradient /= rows
             mean *= DECAY
