@@ -31,9 +31,9 @@ def misses(runs: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, z.index, ["values missed", "worst z", "at log₂ σ", "bits"])[count > 0]
 
 
-def missed_networks(runs: pd.DataFrame) -> None:
-    """Plot every network of each cell that misses, at that cell's worst bandwidth, from the published mean."""
-    logs, published, worst = _summaries.log_differences(runs), _published.curves(), misses(runs)["at log₂ σ"]
+def missed_networks(logs: pd.DataFrame, worst: "pd.Series") -> None:
+    """Plot every network of each cell in `worst`, at the log2 sigma given there, from the published mean."""
+    published = _published.curves()
     ax, rng = figure(height=1.2 + 0.55 * len(worst)), np.random.default_rng(0)
     for row, (cell, step) in enumerate(worst.items()):
         values = logs.loc[cell, step] - published.loc[cell, step]

@@ -1,7 +1,7 @@
 """The paper's networks: ReLU perceptrons, trained by Adam with scikit-learn's defaults.
 
 For a given seed, `fit` returns the weights of scikit-learn's MLPClassifier or MLPRegressor, bit for bit, and the tests
-hold it to that. It exists because training is most of the study's cost, and scikit-learn spends half of it checking
+hold it to that. It exists because training is most of the study's cost, and scikit-learn spends much of it checking
 batches and allocating arrays. The order of the arithmetic decides the last bit, so a neater formula is another network.
 """
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import cka
-from cka.study import _experiment, _published, _summaries
+from cka.study import _experiment, _network, _published, _summaries
 from cka.study._datasets import load_datasets
 from cka.study._experiment import activations, attempt_seed, hidden_sizes, run_once, train
 from cka.study._store import tidy
@@ -43,6 +43,15 @@ def test_a_collapsed_layer_is_retrained_and_counted(monkeypatch):
 def test_attempts_are_capped():
     with pytest.raises(ValueError, match=r"No acceptable network for wdbc.* in 2 attempts: the best score was 0\."):
         run_once(WDBC, "128", 0, 0, min_score=1.1, max_attempts=2)
+
+
+def test_ctrl_c_never_yields_a_half_trained_network(monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(_network, "_differentiate", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        train(WDBC, "16", 0)
 
 
 def test_architectures():
